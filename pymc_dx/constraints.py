@@ -249,8 +249,7 @@ def covariance_bounds(first: Any, second: Any) -> tuple[Any, Any]:
     >>> covariance_bounds(0.5, 0.75)
     (-0.125, 0.125)
     """
-    # Each bound is the lesser of two products. Taking the products first keeps a small bound's digits,
-    # which min(first, second) - first * second loses for probabilities near 1.
+    # The usual forms, such as min(first, second) - first * second, lose a small bound's digits near 1.
     lower = -_lesser(first * second, (1 - first) * (1 - second))
     return lower, _lesser(first * (1 - second), (1 - first) * second)
 
@@ -265,9 +264,8 @@ def relative_dependence(positive: ArrayLike, phi: ArrayLike) -> Floats:
            [-0.75]])
     """
     first, second, covariance = _pairwise(positive, phi)
-    lower = np.minimum(first * second, (1 - first) * (1 - second))
-    upper = np.minimum(first * (1 - second), (1 - first) * second)
-    return _share(covariance, np.where(covariance < 0, lower, upper))
+    lower, upper = covariance_bounds(first, second)
+    return _share(covariance, np.where(covariance < 0, -lower, upper))
 
 
 def correlations(positive: ArrayLike, phi: ArrayLike) -> Floats:
@@ -281,8 +279,10 @@ def correlations(positive: ArrayLike, phi: ArrayLike) -> Floats:
 
 
 def _lesser(a: Any, b: Any) -> Any:
-    # Builtin min() cannot compare tensors or arrays.
-    return (a + b - abs(a - b)) / 2
+    """The lesser of two non-negative values, without min(), which cannot compare tensors or arrays."""
+    # Dividing by the greater is precise however small the lesser is. With (a + b - |a - b|) / 2, rounding
+    # can push a bound so far out that a pattern's probability is negative. The constant avoids 0 / 0.
+    return a * b / ((a + b + abs(a - b)) / 2 + 1e-100)
 
 
 def _share(covariance: Floats, limit: Floats) -> Floats:

@@ -544,7 +544,10 @@ def _from_preliz(distribution: Any) -> Prior:
         shapes = astuple(_from_preliz(distribution.dist))[:2]
         return Beta(*shapes).truncated(max(distribution.lower, 0), min(distribution.upper, 1))
     if family not in _PRELIZ:
-        raise ModelError(f"PreliZ's {family} is not supported. Use a truncated Beta, {listing(_PRELIZ)}.")
+        raise ModelError(
+            f"PreliZ's {family} is not supported. The choices are {listing(_PRELIZ)}; "
+            "only a Beta can be truncated."
+        )
     make, names = _PRELIZ[family]
     parameters = [getattr(distribution, name, None) for name in names]
     if any(parameter is None for parameter in parameters):
