@@ -142,7 +142,7 @@ def _unknown(column: Column, known: Mapping[str, int]) -> DataError:
     elif unknown.sum() > 5:
         remedy = "A test needs two results, so apply its cut-off first."
     else:
-        remedy = f"To treat it as not done, pass missing=[{cell!r}]; to count it, add it to positive= or negative=."
+        remedy = f"To treat it as not done, pass missing=[{cell!r}]; to count it, use positive= or negative=."
     return DataError(f"{start} {remedy} If the column is not a test, name those that are with tests=[...].")
 
 

@@ -74,4 +74,4 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str
     lines = [header, *([cell if isinstance(cell, str) else f"{cell:,}" for cell in row] for row in body)]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     formats = [f"{'<' if text else '>'}{width}" for text, width in zip(left, widths, strict=True)]
-    return [f"  {'  '.join(map(format, line, formats))}".rstrip() for line in lines]
+    return [f"  {'  '.join(map(format, line, formats, strict=True))}".rstrip() for line in lines]

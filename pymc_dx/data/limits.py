@@ -9,10 +9,11 @@ MAX_ROWS = 2_000_000  # distinct combinations of results, population and covaria
 MAX_POPULATIONS = 10_000
 MAX_STUDIES = 10_000
 MAX_COLUMNS = 5_000
+MAX_CELLS = 500_000_000  # rows times columns in a file
 MAX_FILE_BYTES = 1_000_000_000  # a workbook is measured unzipped
 
 
-def enforce(found: float, limit: int, what: str, remedy: str) -> None:
+def enforce(found: int, limit: int, what: str, remedy: str) -> None:
     """Refuse data that have more than `limit` of something."""
     if found > limit:
-        raise DataError(f"the data have {found:,.0f} {what}, and the limit is {limit:,}. {remedy}")
+        raise DataError(f"the data have {found:,} {what}, and the limit is {limit:,}. {remedy}")

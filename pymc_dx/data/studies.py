@@ -221,7 +221,8 @@ def _counts(
     sizes = counts.sum(axis=1)
     if not sizes.all():
         raise DataError(f"{study(int(sizes.argmin()))} is empty: all four counts are 0. Delete the row.")
-    limits.enforce(sizes.max(), limits.MAX_SUBJECTS, f"subjects in {study(int(sizes.argmax()))}", "Check it.")
+    largest = f"subjects in {study(int(sizes.argmax()))}"
+    limits.enforce(int(sizes.max()), limits.MAX_SUBJECTS, largest, "Check its counts.")
     return counts
 
 

@@ -45,16 +45,31 @@ class Roles:
 def is_trait(name: str) -> bool:
     """Whether a column's name says that it describes the subject, as "sex" and "age_years" do."""
     words = [letters(name), *re.findall(r"[^\W\d_]+", name.casefold())]
-    return any(map(_TRAITS.fullmatch, words)) and not _MEASURED.search(words[0])
+    return any(map(_TRAITS.fullmatch, words)) and not names_a_test(name)
 
 
-def assign_roles(table: Table, tests: object, count: object, population: object, covariates: object) -> Roles:
-    """Give each column the role that the options name. Without `tests`, the columns left are tests."""
-    if holds_studies(table) and (tests is None or not set(options.names("tests", tests)) <= set(table.names)):
+def names_a_test(name: str) -> bool:
+    """Whether a column's name says that it holds a test's results."""
+    return bool(_MEASURED.search(letters(name))) and not re.search("date|day|time|year", letters(name))
+
+
+def may_be_count(name: str) -> bool:
+    """Whether a column's name is one that people give to counts."""
+    return bool(_MAYBE_COUNT.fullmatch(letters(name)))
+
+
+def refuse_studies(table: Table, tests: Sequence[str] | None) -> None:
+    """Point study data to the right models, unless the user has named tests among their columns."""
+    if holds_studies(table) and (tests is None or not set(tests) <= set(table.names)):
         raise DataError(
             "these look like study data, with one two-by-two table a row. Fit them with dx.HSROC or "
             "dx.Bivariate, and read them with dx.read_studies or dx.Studies."
         )
+
+
+def assign_roles(table: Table, tests: object, count: object, population: object, covariates: object) -> Roles:
+    """Give each column the role that the options name. Without `tests`, the columns left are tests."""
+    refuse_studies(table, None if tests is None else options.names("tests", tests))
     if not len(table):
         raise DataError("the data have no rows.")
     taken: dict[Column, str] = {}
@@ -121,7 +136,7 @@ def check_not_counts(roles: Roles, keys: Sequence[NDArray[Any]]) -> None:
         and column.filled().any()
         and not is_identifier(column)
     ]
-    suspects = [column for column in whole if _MAYBE_COUNT.fullmatch(letters(column.name))]
+    suspects = [column for column in whole if may_be_count(column.name)]
     # Subjects repeat each other's patterns, and the rows of a table of patterns never do.
     if not suspects and 4 <= rows <= 100_000 and len(np.unique(np.column_stack(keys), axis=0)) == rows:
         suspects = [column for column in whole if not is_trait(column.name) and len(column.texts) > 2]

@@ -92,7 +92,7 @@ class Subjects(Frozen):
         results = {name: values for name, (values, _) in zip(roles.tests, read, strict=True)}
 
         counts = numbers.counts(roles.count) if roles.count else np.ones(len(table), dtype=np.int64)
-        limits.enforce(counts.sum(), limits.MAX_SUBJECTS, "subjects", "Check the counts.")
+        limits.enforce(int(counts.sum()), limits.MAX_SUBJECTS, "subjects", "Check the counts.")
         if not counts.any():
             raise DataError("every count is 0, so there are no subjects.")
         for name, values in results.items():
@@ -262,7 +262,7 @@ def _merge(
     group = pd.factorize(packed, sort=True)[0]
     totals = np.bincount(group, counts).astype(np.int64)
     remedy = "Name only the covariates that you need in covariates=, or round them."
-    limits.enforce(np.count_nonzero(totals), limits.MAX_ROWS, "distinct rows", remedy)
+    limits.enforce(int(np.count_nonzero(totals)), limits.MAX_ROWS, "distinct rows", remedy)
     example = np.empty(len(totals), dtype=np.intp)
     example[group] = np.arange(len(group))
     return example[totals > 0], totals[totals > 0]

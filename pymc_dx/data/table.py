@@ -24,7 +24,7 @@ _WHOLE = re.compile(r"([+-]?\d+)[.,]0+")
 
 def tidy(value: object) -> str:
     """A cell as text without stray spaces. A whole float is written as the integer that was typed."""
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e15:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e15:
         return str(int(value))
     return str(value).strip(_SPACES)
 
@@ -58,9 +58,9 @@ class Column:
     levels: tuple[str, ...] | None = None  # the order of a column that the source declared categorical
 
     @classmethod
-    def from_texts(cls, name: str, texts: Iterable[str], codes: NDArray[Any], rows: pd.Index) -> Self:
+    def from_texts(cls, name: str, texts: list[str] | pd.Index, codes: NDArray[Any], rows: pd.Index) -> Self:
         """Build a column from texts that may repeat or have stray spaces."""
-        merged, distinct = pd.factorize(pd.Index(texts, dtype="str").str.strip(_SPACES))  # type: ignore[call-overload]
+        merged, distinct = pd.factorize(pd.Index(texts, dtype="str").str.strip(_SPACES))
         return cls(name, pd.Index(distinct), merged.astype(np.int32)[codes], rows)
 
     @classmethod

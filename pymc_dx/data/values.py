@@ -104,7 +104,7 @@ class Numbers:
         if column.levels is not None:
             return pd.Series(categories(column, missing))
         blank = absent(column, missing, _NO_NUMBER)
-        numeric = column.matches(NUMBER) & ~blank
+        numeric = column.matches(f"{NUMBER}|-?inf") & ~blank
         words = ~numeric & ~blank
         # A stray word among many numbers must not turn an age into fifty categories.
         if words.any() and numeric.sum() < 3 * words.sum():
@@ -141,13 +141,18 @@ def categories(column: Column, missing: Collection[str] = ()) -> pd.Categorical:
     return pd.Categorical.from_codes(np.where(blank, -1, order.get_indexer(texts))[column.codes], order)
 
 
+def has_identifier_name(name: str) -> bool:
+    """Whether a name is like "id", "Patient no." or "goat_id"."""
+    if letters(name) in _NOT_IDENTIFIER:
+        return False
+    return bool(_IDENTIFIER.fullmatch(letters(name)) or re.search(r"[\W_](id|ID|Id)$|[a-z](ID|Id)$", name))
+
+
 def is_identifier(column: Column, *, counted: bool = False) -> bool:
     """Whether a column names or numbers the rows. `counted` says that a row stands for many subjects."""
     rows, distinct = len(column.codes), len(column.texts)
-    name = letters(column.name)
-    if distinct > 2 and name not in _NOT_IDENTIFIER:
-        if _IDENTIFIER.fullmatch(name) or re.search(r"[\W_](id|ID|Id)$|[a-z](ID|Id)$", column.name):
-            return True
+    if distinct > 2 and has_identifier_name(column.name):
+        return True
     if distinct < 4 or distinct <= rows / 2:
         return False
     if column.matches("[0-9]{1,15}").all():
