@@ -12,16 +12,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import batched, islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from pymc_dx.data import limits
-from pymc_dx.data.table import Column, Table, spelling, tidy
+from pymc_dx.data.table import Column, Table, letters, spelling, tidy
 from pymc_dx.errors import DataError, listing, suggestion
 
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
+
+_NOTE_SHEETS = ("readme", "notes", "about", "info", "legend", "codebook", "dictionary", "datadictionary")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FOREIGN = {".sav": "SPSS", ".sas7bdat": "SAS", ".rds": "R", ".rda": "R", ".rdata": "R", ".json": "JSON"}
 # A table has too little text to tell more code pages apart: with all of them, Muñoz is read as Polish.
@@ -171,29 +175,48 @@ def _workbook(content: bytes, sheet: object) -> Grid:
                 unzipped = sum(member.file_size for member in archive.infolist())
             limits.enforce(unzipped, limits.MAX_FILE_BYTES, "bytes unzipped", "Save the sheet as CSV.")
         with calamine.load_workbook(io.BytesIO(content)) as book:
-            if sheet is None:
-                shown = [
-                    about.name
-                    for about in book.sheets_metadata
-                    if about.typ == calamine.SheetTypeEnum.WorkSheet
-                    and about.visible == calamine.SheetVisibleEnum.Visible
-                ]
-                used = [name for name in shown if len(shown) == 1 or book.get_sheet_by_name(name).height]
-                if len(used) > 1:
-                    raise DataError(
-                        f"the workbook has data in the sheets {listing(map(repr, used))}. "
-                        f"Choose one, as in sheet={used[0]!r}."
-                    )
-                if not used:
-                    raise DataError("the workbook is empty.")
-            name = used[0] if sheet is None else _sheet_name(sheet, book.sheet_names)
-            records = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name = _only_sheet(book) if sheet is None else _sheet_name(sheet, book.sheet_names)
+            try:
+                chosen = book.get_sheet_by_name(name, load_merged_cells=True)
+                merged = chosen.merged_cell_ranges or []
+            except calamine.MergedCellsNotSupported:
+                chosen, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+            # By default #DIV/0! and its like are read as blank, which would pass for a test not done.
+            rows = chosen.to_python(skip_empty_area=False, preserve_errors=True)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise DataError(
             f"the workbook cannot be read ({error}). Save it again as xlsx or CSV, with no password."
         ) from None
+    records = [[cell.value if isinstance(cell, calamine.CellError) else cell for cell in row] for row in rows]
+    # A name merged down over several rows, such as a farm's, belongs to each. A number is never repeated.
+    for (top, left), (bottom, _) in merged:
+        for record in records[top + 1 : bottom + 1]:
+            if left < len(record) and isinstance(records[top][left], str):
+                record[left] = records[top][left]
     table, _ = _collect([_cell_text(cell) for cell in record] for record in records)
     return Grid(replace(table, notes=(f"Read from sheet {name!r}.",)))
+
+
+def _only_sheet(book: CalamineWorkbook) -> str:
+    """The one visible sheet that has data, apart from sheets of notes."""
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    names = [
+        about.name
+        for about in book.sheets_metadata
+        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+    ]
+    if len(names) > 1:
+        names = [name for name in names if book.get_sheet_by_name(name, load_merged_cells=False).height]
+        names = [name for name in names if letters(name) not in _NOTE_SHEETS] or names
+    if not names:
+        raise DataError("the workbook is empty.")
+    if len(names) > 1:
+        raise DataError(
+            f"the workbook has data in the sheets {listing(map(repr, names))}. "
+            f"Choose one, as in sheet={names[0]!r}."
+        )
+    return names[0]
 
 
 def _sheet_name(sheet: object, names: list[str]) -> str:

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from pymc_dx.data import options
 from pymc_dx.data.coding import RESULTS, UNTESTED
 from pymc_dx.data.files import Grid
+from pymc_dx.data.frozen import counted
 from pymc_dx.data.table import Column, Table, spelling
 from pymc_dx.data.values import NUMBER
 from pymc_dx.errors import DataError, listing, suggestion
 
 _SEARCHED = 60  # rows in which the header is looked for
 _FOOTNOTE = re.compile(
-    r"[*†‡§#].+|(notes?|sources?|abbreviations?|key|legend)\b.+|\w[\w ]*(:| ?=) ?\S.*",
+    r"[*†‡§#`].+|(notes?|sources?|abbreviations?|key|legend|exported|generated)\b.+|\w+ ?= ?\S.*",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -97,7 +98,8 @@ def _footnotes(table: Table, filled: NDArray[np.int16], header: int) -> NDArray[
     for row in np.flatnonzero(filled)[:-_SEARCHED:-1]:
         cells = [text for column in table if (text := column.cell(row))]
         first = next(column for column in table if column.cell(header) or column.cell(row))
-        sentence = len(" ".join(cells).split()) >= 6 and not re.search(r"\d{4}\w?\)?$", cells[0])
+        # With a year in it, a long text may be a study whose counts were left out.
+        sentence = len(" ".join(cells).split()) >= 6 and not re.search(r"\d{4}", cells[0])
         remark = _FOOTNOTE.fullmatch(cells[0]) or sentence
         if row <= header or not first.cell(row) or not remark or any(map(_is_value, cells)):
             break
@@ -126,7 +128,7 @@ def _align(
     if (ragged := beyond | (data & (widths < needed))).any():
         row = int(ragged.argmax())
         raise DataError(
-            f"row {table.rows[row]} has {widths[row]} cells where the header (row {table.rows[header]}) has "
+            f"row {table.rows[row]} has {counted(widths[row], 'cell')} where the header has "
             f"{expected}, so its values may be in the wrong columns. Give it a cell for each column, with "
             f"quotes around any that contains {table.separator!r}, or delete it if it is not data."
         )

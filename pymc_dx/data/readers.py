@@ -160,7 +160,7 @@ def _subjects(table: Table | Column, given: Mapping[str, Any]) -> Subjects:
     elif table.columns[0].name not in others:
         table = _drop_total(table)
     population = _named(table, given, "population", ["population"], [*others, *(tests or [])])
-    if population and len(population.texts) > 1 and (totals := population.matches(TOTAL)).any():
+    if population and len(population.texts) > 1 and (totals := population.matches(f"{TOTAL}|all")).any():
         raise _stray_totals(table, totals[population.codes])
     count = _named(table, given, "count", ["count", "counts", "freq", "frequency"], [*others, *(tests or [])])
     if tests is None:

@@ -18,7 +18,7 @@ from pymc_dx.data.values import ABSENT, Numbers, categories
 from pymc_dx.errors import DataError, listing
 
 TOTAL = (
-    r"(?:(?:grand |sub-? ?)?totals?|sum|overall|pooled|combined|summary|all|mean|average|gesamt|summe"
+    r"(?:(?:grand |sub-? ?)?totals?|sum|overall|pooled|combined|summary|all studies|mean|average|gesamt|summe"
     r"|totaal|totale)(?: (?:of )?(?:all )?(?:studies|subjects|patients))?(?: ?\(.*\))? ?:?"
 )
 

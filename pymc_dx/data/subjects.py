@@ -173,6 +173,8 @@ class Subjects(Frozen):
         ]
         if untested := int(self.counts[(self.results == NOT_DONE).all(axis=1)].sum()):
             lines.append(f"Kept with no test done: {counted(untested, 'subject')}")
+        if not source and self.size == len(self.counts) == 2 ** len(self.tests) > 2:
+            lines.append("There is one row for each pattern. If the counts are missing, add them.")
         if self.populations:
             sizes = np.bincount(self.population, self.counts).astype(int)
             each = [f"{name} ({size:,})" for name, size in zip(self.populations, sizes, strict=True)]

@@ -1,6 +1,7 @@
 """Cells as they were typed, before any has a meaning: the one form that files and frames are put in."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,20 +20,20 @@ type Flags = NDArray[np.bool_]
 # Spaces of every kind, and the invisible marks that come along with text pasted from the web.
 _SPACES = " \t\r\n\v\f\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
-_WHOLE = re.compile(r"([+-]?\d+)[.,]0+")
+_NUMERAL = re.compile(r"[+-]?[0-9]+(?:[.,]0+|(?:\.[0-9]+)?e[+-][0-9]{2})")
 
 
 def tidy(value: object) -> str:
     """A cell as text without stray spaces. A whole float is written as the integer that was typed."""
     if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e15:
         return str(int(value))
-    return str(value).strip(_SPACES)
+    return unicodedata.normalize("NFC", str(value).strip(_SPACES)).replace("\xa0", " ")
 
 
 def spelling(value: object) -> str:
     """What two cells share when they mean the same: "Pos" and "pos ", or 1 and "1.0"."""
-    text = " ".join(tidy(value).translate(_DASHES).casefold().split())
-    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
+    text = " ".join(unicodedata.normalize("NFKC", tidy(value)).translate(_DASHES).casefold().split())
+    return tidy(float(text.replace(",", "."))) if _NUMERAL.fullmatch(text) else text
 
 
 def letters(name: str) -> str:
@@ -60,7 +61,11 @@ class Column:
     @classmethod
     def from_texts(cls, name: str, texts: list[str] | pd.Index, codes: NDArray[Any], rows: pd.Index) -> Self:
         """Build a column from texts that may repeat or have stray spaces."""
-        merged, distinct = pd.factorize(pd.Index(texts, dtype="str").str.strip(_SPACES))
+        stripped = pd.Index(texts, dtype="str").str.strip(_SPACES)
+        if stripped.str.contains(r"[^\x00-\x7f]").any():
+            # An accent can be stored with its letter or after it, and both must be one name.
+            stripped = stripped.str.normalize("NFC").str.replace("\xa0", " ")
+        merged, distinct = pd.factorize(stripped)
         return cls(name, pd.Index(distinct), merged.astype(np.int32)[codes], rows)
 
     @classmethod

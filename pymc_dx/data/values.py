@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pymc_dx.data import limits
-from pymc_dx.data.table import Column, Flags, letters, natural
+from pymc_dx.data.table import Column, Flags, letters, natural, spelling
 from pymc_dx.errors import DataError, listing
 
 ABSENT = frozenset(["", ".", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "missing"])
@@ -132,7 +132,7 @@ def categories(column: Column, missing: Collection[str] = ()) -> pd.Categorical:
         levels = sorted(set(texts[~blank]), key=natural)
         seen: dict[str, str] = {}
         for level in levels:
-            if (other := seen.setdefault(" ".join(level.casefold().split()), level)) != level:
+            if (other := seen.setdefault(spelling(level).rstrip("."), level)) != level:
                 raise DataError(
                     f"column {column.name!r} has both {other!r} and {level!r}. Spell them alike if they "
                     "are the same, and rename one if they are not."
