@@ -30,7 +30,7 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FOREIGN = {".sav": "SPSS", ".sas7bdat": "SAS", ".rds": "R", ".rda": "R", ".rdata": "R", ".json": "JSON"}
 # A table has too little text to tell more code pages apart: with all of them, Muñoz is read as Polish.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac_roman")
-_SEPARATORS = [",", ";", "\t", "|", " "]
+_SEPARATORS = ",;\t|"
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,9 @@ def _text(content: bytes, encoding: object, separator: object) -> Grid:
 
     try:
         sample = "".join(islice(lines(), 200))[:50_000]
-        dialect = clevercsv.Detector().detect(sample, delimiters=[separator] if separator else _SEPARATORS)
+        # Beside any other separator, spaces are padding.
+        candidates = [mark for mark in separator or _SEPARATORS if mark in sample] or [" "]
+        dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
         if dialect is None:
             raise DataError('the separator is unclear. Name it, as in separator=";".')
         delimiter = str(separator or dialect.delimiter or ",")

@@ -31,6 +31,7 @@ def find_tests(table: Table, others: Collection[str], given: Mapping[str, object
     )
     tests: dict[str, str] = {}
     doubts: dict[str, str] = {}
+    constant: dict[str, str] = {}
     for column in candidates:
         name = column.name
         if len(column.texts) > 1000 or is_identifier(column) or may_be_count(name):
@@ -41,6 +42,8 @@ def find_tests(table: Table, others: Collection[str], given: Mapping[str, object
             continue
         family = _family(tally, own)
         if family is None:
+            if len(tally) == 1 and not is_trait(name):
+                [constant[name]] = tally
             if _could_be_coded(column, tally) and not is_trait(name):
                 doubts[name] = f"{name!r} holds {listing(map(repr, sorted(tally)), 4)}"
         elif not (is_trait(name) or has_identifier_name(name)) or tally.keys() & _TELLING:
@@ -60,7 +63,9 @@ def find_tests(table: Table, others: Collection[str], given: Mapping[str, object
     if doubts:
         raise _ask(names, tests, doubts)
     _check_unnamed(table)
-    return list(tests)
+    # In the user's own coding, a test with no positives shows only by sharing its word with the others.
+    words = {word for column in candidates if column.name in tests for word in column.spellings}
+    return [name for name in names if name in tests or constant.get(name) in words]
 
 
 def _tally(column: Column, untested: Collection[str]) -> dict[str, int]:

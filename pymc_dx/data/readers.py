@@ -167,7 +167,7 @@ def _subjects(table: Table | Column, given: Mapping[str, Any]) -> Subjects:
         tests = find_tests(
             table, [*others, *(column.name for column in (count, population) if column)], given
         )
-    if not long:
+    if tests and not long:
         _check_end(table, [table.find(name, "tests") for name in tests], count, last_block, given)
     passed = {name: given[name] for name in ("covariates", "positive", "negative", "missing", "decimal")}
     return Subjects(

@@ -36,6 +36,7 @@ def written(positive="1", negative="0", missing="", separator=","):
         ("+", "\u2212", "", "\t"),
         (" Positive", "negative ", "N/A"),
         ("Y", "N", "not done", "|"),
+        ("1", "0", "NA", " , "),
         ("yes", "NO", "NA", "   "),
     ],
 )
@@ -188,6 +189,7 @@ def test_long_form_with_subjects_numbered_within_populations():
         (written(), {"where": "pcr == 1"}, "where: expected a mapping"),
         (written(), {"test": ["pcr"]}, "Did you mean 'tests'"),
         (written(), {"tests": 3}, "tests: expected a list"),
+        (written(), {"tests": []}, "no column is a test"),
         (written(), {"count": ["pcr"]}, "count: expected the name"),
         (written(), {"missing": [[9]]}, "missing: expected a value"),
         (written(), {"sheet": 1}, "sheet does not apply to a text file"),
@@ -210,3 +212,7 @@ def test_where():
 
 def test_tests_named_by_numbers_need_the_header_option():
     assert read("1,2,3\n1,0,1\n0,0,1\n", header=1).tests == ("1", "2", "3")
+
+
+def test_a_test_with_no_positives_is_still_a_test():
+    assert read("a,b,lab\nR,NR,x\nNR,NR,x\n", positive="R").tests == ("a", "b")
